@@ -26,10 +26,6 @@ _TERMS_PER_CYCLE = 512  # of a sum, on a fast GPU; calibration makes up for the 
 
 
 def _spin(device: torch.device, cycles: int) -> None:
-    if not torch.version.hip:
-        with torch.cuda.device(device):
-            torch.cuda._sleep(cycles)
-        return
     # torch's own spin waits for clock64() to pass a mark. Where HIP reads that from RDNA2's 20-bit
     # counter, it never may. A sum of one repeated number needs no memory, and always ends.
     torch.empty(1, device=device, dtype=torch.float32).expand(cycles * _TERMS_PER_CYCLE).sum()

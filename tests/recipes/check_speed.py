@@ -318,9 +318,8 @@ class Timeline(unittest.TestCase):
         spans, unseen = line.finish()
         torch.testing.assert_close([*spans, unseen], [*planned, 0.01], atol=1e-9, rtol=0)
 
-    def test_a_rocm_build_never_waits_on_the_gpus_clock(self):
+    def test_a_spin_never_waits_on_the_gpus_clock(self):
         with (
-            mock.patch("torch.version.hip", "7.2"),
             mock.patch("torch.cuda._sleep") as sleep,
             torch.profiler.profile(record_shapes=True) as profile,
         ):
