@@ -104,6 +104,21 @@ def test_a_kernel_finds_its_operator_by_either_link(gfxvet, link):
     assert report["stages"][0]["floor_seconds"] == pytest.approx(2 * 4096**3 / 25.4e12)
 
 
+def test_the_end_of_the_step_before_the_recording_is_left_out(gfxvet):
+    trace = Recording()
+    trace.add("kernel", "Cijk_Alik_Bljk_HHS_BH", trace.time - 5000, 5000, 0, correlation=7)
+    report = trace.step("aten::mm", SQUARES, "Cijk_Alik_Bljk_HHS_BH", 6000).report(gfxvet)
+    assert report["stages"][0]["seconds"] == kinds(report)["matmul"]["seconds"] == 0.006
+    assert report["notes"] == ["Kernels launched before the recording began are left out: 1."]
+
+
+def test_a_trace_with_only_earlier_kernels_is_read_whole(gfxvet):
+    trace = Recording()
+    trace.add("kernel", "Cijk_Alik_Bljk_HHS_BH", trace.time, 5000, 0, correlation=7)
+    trace.add("cuda_runtime", "hipLaunchKernel", trace.time, 1, correlation=8)
+    assert kinds(trace.report(gfxvet))["matmul"]["seconds"] == 0.005
+
+
 def test_emulated_bfloat16_is_named(gfxvet):
     trace = Recording().step("aten::mm", SQUARES, "Cijk_Alik_Bljk_BBS_BH", 18000, "c10::BFloat16")
     assert causes(trace.report(gfxvet)) == ["bf16-emulated"]

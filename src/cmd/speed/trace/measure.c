@@ -154,6 +154,27 @@ static const Work *work_of(const Join *join, const TraceKernel *kernel, const Tr
     return called->owns_children || !(is_heavy || tells_nothing) ? called : named;
 }
 
+/* A profiler that starts while the GPU is behind also records the end of the step before. Those
+ * kernels have no shapes, so their time would stand beside no work. Correlations count up. */
+static void drop_earlier_kernels(Join *join, Measurement *measurement)
+{
+    Trace *trace = join->trace;
+    size_t kept = 0;
+    for (size_t i = 0; i < trace->kernels.len; i++) {
+        const TraceKernel *kernel = &trace->kernels.items[i];
+        if (trace->launches.len == 0 || kernel->correlation == 0 ||
+            kernel->correlation >= trace->launches.items[0].correlation || starter_of(join, kernel))
+            trace->kernels.items[kept++] = *kernel;
+    }
+    if (kept == 0 || kept == trace->kernels.len)
+        return;
+    VEC_PUSH(join->arena, &measurement->notes,
+             str_format(join->arena,
+                        "Kernels launched before the recording began are left out: %zu.",
+                        trace->kernels.len - kept));
+    trace->kernels.len = kept;
+}
+
 /* From here on a kernel's `call_id` is its owner's index + 1. */
 static void find_owners(Join *join)
 {
@@ -338,6 +359,7 @@ bool trace_measure(Trace *trace, Measurement *measurement, Error *error)
             "ROCm, and records none on Windows; 'gfxvet speed -- COMMAND' needs no profiler");
     put_device_first(trace, keep_busiest_device(trace, measurement), measurement);
     prepare(&join);
+    drop_earlier_kernels(&join, measurement);
     (measurement->is_cpu ? sum_calls : sum_kernels)(&join, &stage);
     for (size_t i = 0; i < join.sums.entries.len; i++)
         VEC_PUSH(trace->arena, &stage.operators,
