@@ -83,9 +83,11 @@ static CommandApp python_app(Arena *arena, Str path, StrList argv)
     Str rest;
     if (line.program.len >= 2 && str_is(line.program.items[0], "-m"))
         str_cut(line.program.items[1], S("."), &module, &rest);
+    Str script = line.program.len != 0 ? line.program.items[0] : S("");
     return (CommandApp){
         .kind = COMMAND_PYTHON,
         .path = path,
+        .source_dir = os_is_file(script) ? path_parent(os_absolute_path(arena, script)) : S(""),
         .skips_user_packages = has_python_option(line.interpreter, S("sI")),
         .skips_python_path = has_python_option(line.interpreter, S("EI")),
         .needs_no_torch = name_is_listed("modules-without-torch", module),

@@ -20,6 +20,7 @@ typedef struct {
     bool is_script;  /* `path` is a wrapper script */
 
     /* For an interpreter. */
+    Str source_dir;                              /* of the script that it runs */
     bool skips_user_packages, skips_python_path; /* by -s, -E or -I */
     bool needs_no_torch;                         /* It runs a module such as pip. */
 } CommandApp;

@@ -15,10 +15,12 @@ static bool read_settings(Arena *arena, StrList lists, SettingList *settings, Er
     return true;
 }
 
-static bool survey(const Host *host, Str app, Facts **facts, Error *error)
+static bool survey(const Host *host, Launch *launch, Error *error)
 {
-    *facts = facts_new(host->arena);
-    return survey_run(host, (SurveyOptions){.app = app, .scan_code = true}, *facts, error);
+    SurveyOptions options = {
+        .app = launch->app, .source_dir = launch->command.source_dir, .scan_code = true};
+    launch->facts = facts_new(host->arena);
+    return survey_run(host, options, launch->facts, error);
 }
 
 /* A folder such as /usr/local/bin holds programs that have nothing to do with each other. */
@@ -35,11 +37,11 @@ static bool survey_command(const Host *host, Launch *launch, Error *error)
 {
     bool is_script = launch->command.is_script;
     launch->app = is_script ? path_parent(launch->command.path) : launch->command.path;
-    if (launch->app.len != 0 && survey(host, launch->app, &launch->facts, NULL) &&
+    if (launch->app.len != 0 && survey(host, launch, NULL) &&
         (!is_script || is_app_of_script(host, launch->app, launch->facts)))
         return true;
     launch->app = (Str){0};
-    return survey(host, launch->app, &launch->facts, error);
+    return survey(host, launch, error);
 }
 
 /* What the user assigns with --with is checked and planned around like a variable of their own. */
@@ -67,7 +69,7 @@ static bool plan_devices(const Host *host, DeviceLimits limits, Launch *launch, 
     Host planned = *host;
     planned.env = environ_copy(host->arena, &host->env);
     env_plan_apply(host->arena, &launch->plan, &planned.env);
-    return survey(&planned, launch->app, &launch->facts, error);
+    return survey(&planned, launch, error);
 }
 
 /* Earlier releases did not look behind `bash start.sh` or `nice python`, and kept what they
@@ -114,7 +116,7 @@ static bool make_plan(Invocation *call, LaunchRequest request, Launch *launch, E
     if (request.argv.len != 0)
         launch->command = command_app_find(host, request.argv);
     Host view = as_command_sees_it(host, &launch->command, settings);
-    if (!launch->facts && !(launch->app.len != 0 ? survey(&view, launch->app, &launch->facts, error)
+    if (!launch->facts && !(launch->app.len != 0 ? survey(&view, launch, error)
                                                  : survey_command(&view, launch, error)))
         return false;
     DeviceLimits limits = {

@@ -301,6 +301,17 @@ bool probe_app(const Host *host, Str named, Facts *facts, PythonEnv *python, Err
     return true;
 }
 
+void app_name_by_source(const Host *host, Str source_dir, Facts *facts)
+{
+    if (source_dir.len == 0 || facts_text(facts, "app.dir", 0).len != 0)
+        return;
+    Str name = app_marked_in(host, apps_load(host->arena), source_dir);
+    if (name.len == 0)
+        return;
+    facts_set(facts, "app.name", 0, name, source_dir);
+    facts_set(facts, "app.dir", 0, source_dir, S(""));
+}
+
 void app_isolate_python(const Facts *facts, Environ *env)
 {
     if (facts_is(facts, "app.environment", 0, "embedded"))

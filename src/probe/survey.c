@@ -67,6 +67,7 @@ bool survey_run(const Host *host, SurveyOptions options, Facts *facts, Error *er
             ? !probe_app_of_script(&runner, options.app, &named.script, facts, &python, error)
             : !probe_app(&runner, options.app, facts, &python, error))
         return false;
+    app_name_by_source(&runner, options.source_dir, facts);
     survey_found_app(&seen, &runner, options, &python, facts);
     return true;
 }

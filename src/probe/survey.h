@@ -8,6 +8,7 @@
 
 typedef struct {
     Str app;           /* as the user named it; empty for the active environment */
+    Str source_dir;    /* of the script that APP's Python runs, if known */
     bool import_torch; /* confirm the files by importing torch in a child, which takes seconds */
     bool scan_code;    /* read which GPUs the libraries of APP were built for */
     const StartScript *script; /* whose variables count; if NULL, APP itself may be one */
