@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -125,6 +126,37 @@ CONVOLUTION = {**PRODUCTS, "kind": "convolution", "flops": 5e12, "calls": 40}
 )
 def test_each_cause_is_named_the_costliest_first(gfxvet, plan, operators, changes, expected):
     assert causes(gfxvet.json("speed", *plan(PRODUCTS, *operators, **changes))) == expected
+
+
+@pytest.mark.parametrize("fork", ["main.py", "detect_gpu.py", "patchzluda.bat"])
+@pytest.mark.parametrize(
+    ("operator", "seconds", "advice"),
+    [
+        ({**PRODUCTS, "dtype": "float32", "seconds": 10}, None, "--force-fp32"),
+        ({"kind": "copy", "upload": True, "bytes": 9e9, "seconds": 2}, None, "--novram"),
+        ({**PRODUCTS, "on_cpu": True}, None, "--cpu-vae"),
+        ({**MATH, "path": "written", "replay": None}, None, "--use-pytorch-cross-attention"),
+        (CONVOLUTION, None, "miopen-on"),
+        (PRODUCTS, 20, "batch_size"),
+    ],
+)
+def test_comfyui_and_its_forks_get_their_own_options_from_any_python(
+    gfxvet, plan, tmp_path, fork, operator, seconds, advice
+):
+    for name in ("main.py", "comfy/model_management.py", fork):
+        write(tmp_path / "ComfyUI" / name)
+    python = plan(PRODUCTS, operator, seconds=seconds)[-1]
+    (finding,) = gfxvet.json("speed", "--allow-cpu", "--", python, "ComfyUI/main.py")["findings"]
+    assert advice in str(finding["fix"])
+    assert not re.search(r"diffusers|transformers|torch\.compile|\.to\(", str(finding["fix"]))
+
+
+@pytest.mark.parametrize(("device", "doubts"), [("cuda:0", []), ("cpu", ["torch-cpu-only"])])
+def test_torch_is_doubted_only_if_nothing_ran_on_the_gpu(gfxvet, plan, tmp_path, device, doubts):
+    python = plan(PRODUCTS, {**PRODUCTS, "on_cpu": True}, device=device)[-1]
+    root = Machine(tmp_path / "root").add(RX_6800).root
+    (finding,) = gfxvet.json("speed", "--sysroot", root, "--", python)["findings"]
+    assert (finding["cause"], finding["could_be"]) == ("operator-on-cpu", doubts)
 
 
 @pytest.mark.parametrize(("seconds", "verdict"), [(1, "slows it."), (9, "explains the gap.")])

@@ -119,7 +119,8 @@ static void find_stage_losses(Search *search)
     Loss convolution = {"convolution-slow", "slow convolution",
                         .cure = winner(search, OPERATOR_CONVOLUTION, S(""))};
     Loss streamed = {"weights-streamed", "copying to the GPU"};
-    Loss cpu = {"operator-on-cpu", "work on the CPU"};
+    Loss cpu = {"operator-on-cpu", "work on the CPU",
+                .path = measurement->is_cpu ? S("all") : (Str){0}};
     double uploaded_bytes = 0;
     for (size_t i = stage->operators.len; i-- > 0;) { /* so that the longest gives the detail */
         const SpeedOperator *op = &stage->operators.items[i];
