@@ -18,8 +18,11 @@ interface Finding {
   runs_ago: number;
 }
 
+interface Unchecked { check: string; reason: string | null; command: string | null }
+
 interface Report {
   findings: Finding[];
+  unchecked: Unchecked[];
   unexplained: string[];
   unexplained_lines: Quote[];
   failure: { title: string; lines: Quote[]; runs_ago: number } | null;

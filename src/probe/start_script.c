@@ -131,7 +131,7 @@ static bool note_if_unjudged(const Host *view, Str pattern, bool is_judged, Fact
         if (!is_judged)
             add_note(facts,
                      str_format(view->arena, "whether %.*s suits the GPUs", STR_ARG(variable.name)),
-                     false, S("they are not known; add --here or --machine"));
+                     false, S("they are not known without gfxvet explain's --here or --machine"));
     }
     return is_set;
 }

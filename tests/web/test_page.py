@@ -246,6 +246,13 @@ def test_the_report_of_a_finding_is_redacted(visit):
     assert "kfd-permission" in report and "marguerite" not in report
 
 
+def test_what_a_start_script_leaves_unknown_is_said(visit):
+    page = visit()
+    paste(page, "#!/bin/bash\nexport HIP_VISIBLE_DEVICES=$(pick)\npython main.py --listen\n")
+    shown_causes(page)
+    assert "Not checked: HIP_VISIBLE_DEVICES in line 2" in page.inner_text("#answer")
+
+
 def test_a_logs_text_stays_text(visit):
     markup = "<img src=x onerror=alert(1)><script>alert(2)</script>"
     page = visit()

@@ -119,10 +119,27 @@ function failureElement({ failure, unexplained, next_steps }) {
 }
 
 /**
+ * @param {Unchecked} unchecked
+ * @returns {HTMLElement}
+ */
+function uncheckedElement({ check, reason, command }) {
+  const words = element("p", "", element("strong", "", "Not checked: "), check, reason ? ` (${reason})` : "");
+  return element("section", "", words, command ? commandBox(element("pre", "", command)) : "");
+}
+
+/**
  * @param {Report} report
  * @returns {HTMLElement[]}
  */
 function answerElements(report) {
+  return [...verdictElements(report), ...report.unchecked.map(uncheckedElement)];
+}
+
+/**
+ * @param {Report} report
+ * @returns {HTMLElement[]}
+ */
+function verdictElements(report) {
   const findings = report.findings.map(findingElement);
   const problem = report.findings.find((finding) => finding.severity !== "harmless");
   if (report.next_steps.length) {
