@@ -303,13 +303,25 @@ bool probe_app(const Host *host, Str named, Facts *facts, PythonEnv *python, Err
 
 void app_name_by_source(const Host *host, Str source_dir, Facts *facts)
 {
-    if (source_dir.len == 0 || facts_text(facts, "app.dir", 0).len != 0)
+    if (source_dir.len == 0)
         return;
-    Str name = app_marked_in(host, apps_load(host->arena), source_dir);
-    if (name.len == 0)
+    Arena *arena = host->arena;
+    AppFileList known = apps_load(arena);
+    Str name = app_marked_in(host, known, source_dir);
+    Str proof = app_line(arena, name, "source-file");
+    if (proof.len != 0 && app_first_match(host, source_dir, proof).len == 0)
+        name = (Str){0};
+    Str around = facts_text(facts, "app.name", 0);
+    bool is_its_own = str_eq(apps_family(arena, known, name), apps_family(arena, known, around));
+    if (name.len == 0) /* Trainers keep their scripts in subfolders. */
+        is_its_own = app_line(arena, around, "source-file").len == 0 &&
+                     path_is_under(host_real_path(host, source_dir),
+                                   host_real_path(host, facts_text(facts, "app.dir", 0)));
+    if (around.len != 0 && is_its_own)
         return;
-    facts_set(facts, "app.name", 0, name, source_dir);
-    facts_set(facts, "app.dir", 0, source_dir, S(""));
+    facts_set_or_absent(facts, "app.name", 0, name, source_dir);
+    if (name.len != 0)
+        facts_set(facts, "app.dir", 0, source_dir, S(""));
 }
 
 void app_isolate_python(const Facts *facts, Environ *env)

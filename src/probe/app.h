@@ -9,8 +9,8 @@
  * environment, else the application in the current folder, else the Python on PATH. */
 MUST_USE bool probe_app(const Host *host, Str app, Facts *facts, PythonEnv *python, Error *error);
 
-/* A conda environment, or a venv beside its application, does not tell which application it runs.
- * The folder of the script then does. */
+/* An environment may lie in no application, or run another's script. The script's folder decides.
+ */
 void app_name_by_source(const Host *host, Str source_dir, Facts *facts);
 
 /* An embedded Python is started with -s. Without it, a torch that pip once put in the user's own

@@ -7,7 +7,7 @@ import sys
 import pytest
 from support import causes, write
 from support.apps import Venv
-from support.machines import RX_6800, Machine
+from support.machines import RX_6800, RX_9070_XT, Machine
 from support.terminal import Terminal
 
 SAYS_WHO = '#!/bin/sh\necho "$0 $1 in $VIRTUAL_ENV"\n'
@@ -47,6 +47,37 @@ def test_an_environment_near_the_application_is_found(gfxvet, tmp_path, comfyui,
     Venv(tmp_path / "tools")
     for arguments, cwd in [(["ComfyUI"], tmp_path), (["ComfyUI/main.py"], tmp_path), ([], comfyui)]:
         assert str(venv.python) in gfxvet("doctor", "--no-exec", *arguments, cwd=cwd).stdout
+
+
+@pytest.mark.parametrize(
+    ("place", "script", "is_comfyui"),
+    [
+        ("conda", "ComfyUI/main.py", True),
+        ("conda", "main.py", False),
+        ("conda", "lone/detect_gpu.py", False),
+        ("envs/conda", "ComfyUI/main.py", True),
+        ("ComfyUI/venv", "ComfyUI/main.py", True),
+        ("ComfyUI/venv", "main.py", False),
+        ("ComfyUI/venv", "fooocus/fooocus_version.py", False),
+    ],
+)
+def test_the_script_tells_the_application(gfxvet, tmp_path, comfyui, place, script, is_comfyui):
+    """ComfyUI turns on fused attention by itself, so only other programs get the variable."""
+    venv = Venv(tmp_path / place).bundled_rocm()
+    venv.file("torch/lib/aotriton.images/amd-gfx120x/flash/attn_fwd/a.aks2")
+    write(tmp_path / script)
+    root = Machine(tmp_path / "root").add(RX_9070_XT).root
+    plan = gfxvet("run", "--dry-run", "--sysroot", root, "--", venv.python, script, status=0)
+    assert ("AOTRITON" not in plan.stdout) == is_comfyui
+
+
+@pytest.mark.parametrize(("folder", "belongs"), [("trainer/scripts", True), ("elsewhere", False)])
+def test_a_script_in_a_subfolder_belongs_to_its_trainer(gfxvet, tmp_path, folder, belongs):
+    write(tmp_path / "trainer/modules/trainer/GenericTrainer.py")
+    python = Venv(tmp_path / "trainer/venv", python=SAYS_WHO).bundled_rocm().python
+    script = write(tmp_path / folder / "train.py")
+    gfxvet("collect", "-o", "shapes.txt", "--allow-cpu", "--", python, script, status=0)
+    assert ("# application:" in (tmp_path / "shapes.txt").read_text()) == belongs
 
 
 def test_two_environments_beside_it_are_not_guessed_between(gfxvet, tmp_path, comfyui):
