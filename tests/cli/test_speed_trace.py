@@ -112,6 +112,21 @@ def test_the_end_of_the_step_before_the_recording_is_left_out(gfxvet):
     assert report["notes"] == ["Kernels launched before the recording began are left out: 1."]
 
 
+def test_the_gpu_is_not_idle_while_earlier_kernels_run(gfxvet):
+    trace = Recording().step("aten::add", SQUARES, "on_another_stream", 10, stream=4)
+    trace.add("kernel", "Cijk_Alik_Bljk_HHS_BH", trace.time, 50_020, 0, correlation=7)
+    trace.time += 50_000
+    report = trace.step("aten::mm", SQUARES, "Cijk_Alik_Bljk_HHS_BH", 6000).report(gfxvet)
+    assert (report["stages"][0]["seconds"], causes(report)) == (0.00601, [])
+
+
+def test_earlier_kernels_do_not_make_a_gpu_the_busiest(gfxvet):
+    trace = Recording()
+    trace.add("kernel", "Cijk_Alik_Bljk_HHS_BH", trace.time, 50_000, 0, correlation=7, device=1)
+    report = trace.step("aten::mm", SQUARES, "Cijk_Alik_Bljk_HHS_BH", 6000).report(gfxvet)
+    assert (report["stages"][0]["seconds"], kinds(report)["matmul"]["flops"]) == (0.006, 2**37)
+
+
 def test_a_trace_with_only_earlier_kernels_is_read_whole(gfxvet):
     trace = Recording()
     trace.add("kernel", "Cijk_Alik_Bljk_HHS_BH", trace.time, 5000, 0, correlation=7)

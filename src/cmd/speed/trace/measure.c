@@ -15,8 +15,9 @@ typedef struct {
     Trace *trace;
     Arena *arena;
     Work *of_signature, *of_kernel;
-    CallId *ids; /* sorted, one for each call */
-    Map sums;    /* Operators, by a SumKey's bytes */
+    CallId *ids;                           /* sorted, one for each call */
+    Map sums;                              /* Operators, by a SumKey's bytes */
+    double earlier_end[TRACE_MAX_DEVICES]; /* of the kernels that are left out */
 } Join;
 
 typedef struct {
@@ -165,6 +166,9 @@ static void drop_earlier_kernels(Join *join, Measurement *measurement)
         if (trace->launches.len == 0 || kernel->correlation == 0 ||
             kernel->correlation >= trace->launches.items[0].correlation || starter_of(join, kernel))
             trace->kernels.items[kept++] = *kernel;
+        else
+            join->earlier_end[kernel->device] =
+                fmax(join->earlier_end[kernel->device], kernel->start + kernel->duration);
     }
     if (kept == 0 || kept == trace->kernels.len)
         return;
@@ -267,15 +271,18 @@ static void sum_kernels(Join *join, SpeedStage *stage)
     const Trace *trace = join->trace;
     double start = trace->kernels.items[0].start;
     double end = start;
+    double left_out = 0; /* in which only earlier kernels ran */
     find_owners(join);
     mark_unfused_attention(join);
     for (size_t i = 0; i < trace->kernels.len; i++) {
         const TraceKernel *kernel = &trace->kernels.items[i];
         add_kernel(join, kernel);
-        stage->idle_seconds += fmax(kernel->start - end, 0) / 1e6;
+        double earlier_end = join->earlier_end[kernel->device];
+        left_out += fmax(fmin(kernel->start, earlier_end) - end, 0);
+        stage->idle_seconds += fmax(kernel->start - fmax(end, earlier_end), 0) / 1e6;
         end = fmax(end, kernel->start + kernel->duration);
     }
-    stage->seconds = (end - start) / 1e6;
+    stage->seconds = (end - start - left_out) / 1e6;
 }
 
 /* On a CPU the work is done in the calls themselves: each has the time that its children leave. */
@@ -357,9 +364,9 @@ bool trace_measure(Trace *trace, Measurement *measurement, Error *error)
             error,
             "it holds no GPU kernels. The profiler needs ProfilerActivity.CUDA, also on "
             "ROCm, and records none on Windows; 'gfxvet speed -- COMMAND' needs no profiler");
-    put_device_first(trace, keep_busiest_device(trace, measurement), measurement);
     prepare(&join);
     drop_earlier_kernels(&join, measurement);
+    put_device_first(trace, keep_busiest_device(trace, measurement), measurement);
     (measurement->is_cpu ? sum_calls : sum_kernels)(&join, &stage);
     for (size_t i = 0; i < join.sums.entries.len; i++)
         VEC_PUSH(trace->arena, &stage.operators,
