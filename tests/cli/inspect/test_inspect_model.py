@@ -240,3 +240,9 @@ def test_a_damaged_file_is_refused(gfxvet, tmp_path, name, content, words):
 def test_an_absurd_setting_is_refused(gfxvet, tmp_path, setting):
     path = write_gguf(tmp_path / "m.gguf", *language_model(layers=1, extra={setting: 2**32 - 1}))
     assert setting in gfxvet("inspect", path, status=2).stderr
+
+
+def test_attention_without_heads_is_refused(gfxvet, tmp_path):
+    model = language_model(layers=1, extra={"attention.head_count": 0})
+    path = write_gguf(tmp_path / "m.gguf", *model)
+    assert "head_count is 0" in gfxvet("inspect", path, status=2).stderr

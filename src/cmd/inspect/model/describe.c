@@ -256,6 +256,11 @@ bool model_describe(Arena *arena, const Header *header, Model *model, Error *err
     model->experts_used = fmin(header_number(header, "expert_used_count", 0, 0), model->experts);
     LayerSigns *signs = ARENA_ARRAY(arena, LayerSigns, model->layers.len);
     sort_tensors(header, model, signs);
+    for (size_t i = 0; header->format == FORMAT_GGUF && i < model->layers.len; i++)
+        if (signs[i].has_attention && !signs[i].is_recurrent &&
+            header_number(header, "attention.head_count", i, 1) == 0)
+            return error_set(
+                error, "damaged: layer %zu has attention, but its attention.head_count is 0", i);
     add_caches(header, model, signs);
     return model_cache_bytes(model, 1) <= 0x1p40 ||
            error_set(error, "damaged: its settings ask for a terabyte of cache for one token");
