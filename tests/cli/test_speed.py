@@ -101,6 +101,10 @@ SLOW_BFLOAT16 = [RATES[0], {**RATES[1], "value": 2e12}, *RATES[2:]]
 CONVOLUTION = {**PRODUCTS, "kind": "convolution", "flops": 5e12, "calls": 40}
 
 
+def convolution(library):
+    return {**CONVOLUTION, "replay": {"switches": {"library_convolution": library}}}
+
+
 @pytest.mark.parametrize(
     ("operators", "changes", "expected"),
     [
@@ -136,7 +140,8 @@ def test_each_cause_is_named_the_costliest_first(gfxvet, plan, operators, change
         ({"kind": "copy", "upload": True, "bytes": 9e9, "seconds": 2}, None, "--novram"),
         ({**PRODUCTS, "on_cpu": True}, None, "--cpu-vae"),
         ({**MATH, "path": "written", "replay": None}, None, "--use-pytorch-cross-attention"),
-        (CONVOLUTION, None, "miopen-on"),
+        (convolution(library=False), None, "miopen-on"),
+        (convolution(library=True), None, "gfxvet tune"),
         (PRODUCTS, 20, "batch_size"),
     ],
 )
@@ -147,8 +152,28 @@ def test_comfyui_and_its_forks_get_their_own_options_from_any_python(
         write(tmp_path / "ComfyUI" / name)
     python = plan(PRODUCTS, operator, seconds=seconds)[-1]
     (finding,) = gfxvet.json("speed", "--allow-cpu", "--", python, "ComfyUI/main.py")["findings"]
-    assert advice in str(finding["fix"])
+    assert advice in finding["fix"]
+    assert ("miopen-on" in finding["fix"]) == (advice == "miopen-on")
     assert not re.search(r"diffusers|transformers|torch\.compile|\.to\(", str(finding["fix"]))
+
+
+def test_comfyui_is_given_its_option_for_float16(gfxvet, plan, tmp_path):
+    script = write(tmp_path / "ComfyUI/main.py")
+    write(tmp_path / "ComfyUI/comfy/model_management.py")
+    python = plan({**PRODUCTS, "dtype": "bfloat16"}, rates=SLOW_BFLOAT16)[-1]
+    (finding,) = gfxvet.json("speed", "--allow-cpu", "--", python, script)["findings"]
+    assert "--fp16-unet" in finding["fix"]
+
+
+@pytest.mark.parametrize("has_gpu", [True, False])
+def test_a_programs_own_cpu_option_is_the_cause_where_there_is_a_gpu(
+    gfxvet, plan, tmp_path, has_gpu
+):
+    machine = Machine(tmp_path / "root")
+    root = (machine.add(RX_6800) if has_gpu else machine).root
+    python = plan(PRODUCTS, device="cpu")[-1]
+    report = gfxvet.json("speed", "--sysroot", root, "--", python, "main.py", "--cpu")
+    assert causes(report) == ["operator-on-cpu"] * has_gpu
 
 
 @pytest.mark.parametrize(("device", "doubts"), [("cuda:0", []), ("cpu", ["torch-cpu-only"])])

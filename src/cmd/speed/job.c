@@ -31,7 +31,10 @@ static SpeedOperator read_operator(Arena *arena, yajl_val fields, bool job_is_on
         .is_on_cpu = job_is_on_gpu && member_is_true(fields, "on_cpu"),
     };
     op.is_unfused = str_is(op.path, "math") || str_is(op.path, "written");
-    op.can_replay = !op.is_on_cpu && member_get(fields, "replay", yajl_t_object);
+    yajl_val replay = member_get(fields, "replay", yajl_t_object);
+    yajl_val switches = member_get(replay, "switches", yajl_t_object);
+    op.can_replay = !op.is_on_cpu && replay;
+    op.is_library_off = switches && !member_is_true(switches, "library_convolution");
     return op;
 }
 

@@ -135,6 +135,7 @@ static void find_stage_losses(Search *search)
             attention.path = op->path;
         } else if (is_slow_convolution(measurement, op)) {
             convolution.seconds += op->seconds - op->floor_seconds;
+            convolution.path = op->is_library_off ? S("library-off") : (Str){0};
         }
     }
     streamed.detail = units_bytes(search->arena, (uint64_t)MIN_OF(uploaded_bytes, 1e18));

@@ -29,11 +29,12 @@ typedef struct {
     Str shape; /* for the reader: 4096x3072x12288 */
     Str path;  /* of attention: fused, math, gemm, or written (as the program's own products) */
     double calls, seconds, flops;
-    double bytes;      /* that it cannot avoid moving */
-    bool is_uncounted; /* Its work is not known, so it enters the floor as measured. */
-    bool is_unfused;   /* a part of attention that is made of products and a softmax */
-    bool is_upload;    /* a copy from the host to the GPU */
-    bool is_on_cpu;    /* although the stage runs on a GPU */
+    double bytes;        /* that it cannot avoid moving */
+    bool is_uncounted;   /* Its work is not known, so it enters the floor as measured. */
+    bool is_unfused;     /* a part of attention that is made of products and a softmax */
+    bool is_upload;      /* a copy from the host to the GPU */
+    bool is_on_cpu;      /* although the stage runs on a GPU */
+    bool is_library_off; /* The program has turned MIOpen off. */
     bool can_replay;
     unsigned number;      /* its place in the job, for a replay */
     double floor_seconds; /* set by measurement_finish */

@@ -45,7 +45,8 @@ static void begin_trying(Session *session, Progress *progress)
                               : str_from(error.message));
 }
 
-/* Without --allow-cpu, a job that never touched the GPU is itself the finding. */
+/* Without --allow-cpu, a job that never touched the GPU is itself the finding. On a machine
+ * with a GPU that holds for a program's own --cpu too, which a start script may have put there. */
 static void blame_cpu(Measurement *measurement)
 {
     for (size_t i = 0; i < measurement->stages.len; i++) {
@@ -61,7 +62,9 @@ static void report(Session *session)
     Measurement *measurement = &session->job.measurement;
     if (session->is_trying)
         cures_conclude(call->arena, &session->trials, measurement);
-    if (measurement->is_cpu && !session->launch.choices.allow_cpu)
+    bool has_gpu = facts_items(session->launch.facts, S("gpu")) != 0;
+    if (measurement->is_cpu &&
+        !(has_gpu ? cmd_launch_choices(call) : session->launch.choices).allow_cpu)
         blame_cpu(measurement);
     clock_conclude(&session->clock, measurement);
     session->clock = (ClockWatch){0};
