@@ -69,6 +69,9 @@ static void learn_file(Arena *arena, Harmless *harmless, const EmbeddedFile *fil
     if (!str_starts(file->path, S("kb/")) || str_contains(file->path, S("/hit-")) ||
         str_is(file->path, WORDS_FILE))
         return;
+    Str id = file->path;
+    if (str_take_prefix(&id, S("kb/apps/")) && str_take_suffix(&id, S(".txt")))
+        map_entry(arena, &harmless->apps, id)->value = arena;
     bool is_all_terms = str_is(file->path, "kb/env.tsv");
     for (Str rest = file->text, line, word; str_next_line(&rest, &line);) {
         if (str_starts(line, S("#")) || str_starts(line, S("source")))
@@ -171,6 +174,8 @@ static bool is_login(Str part, size_t start, size_t letters)
 /* Short runs of letters and hashes pass only beside a term or a version. */
 static bool is_harmless_part(const Harmless *harmless, Str part)
 {
+    if (map_get(&harmless->apps, part))
+        return true;
     char room[LONGEST_WORD];
     uint64_t number;
     bool is_anchored = begins_with_version(part);

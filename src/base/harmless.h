@@ -10,6 +10,7 @@
 typedef struct {
     Map terms; /* in lower case */
     Map names; /* those of the terms that are also names, and never stand alone */
+    Map apps;  /* the ids of kb/apps, which stay only whole */
     Map prose; /* the words of the messages in kb/, as they are spelled there */
 } Harmless;
 

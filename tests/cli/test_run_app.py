@@ -77,7 +77,7 @@ def test_a_script_in_a_subfolder_belongs_to_its_trainer(gfxvet, tmp_path, folder
     python = Venv(tmp_path / "trainer/venv", python=SAYS_WHO).bundled_rocm().python
     script = write(tmp_path / folder / "train.py")
     gfxvet("collect", "-o", "shapes.txt", "--allow-cpu", "--", python, script, status=0)
-    assert ("# application:" in (tmp_path / "shapes.txt").read_text()) == belongs
+    assert ("# application: onetrainer" in (tmp_path / "shapes.txt").read_text()) == belongs
 
 
 def test_two_environments_beside_it_are_not_guessed_between(gfxvet, tmp_path, comfyui):

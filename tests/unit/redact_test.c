@@ -71,6 +71,15 @@ static void a_path_keeps_only_what_is_harmless(void **state)
     assert_kept("V=1 ROCM=2.9.0a0+git1c57644 KERNEL=6.6.114.1-microsoft-standard-WSL2");
 }
 
+static void an_applications_id_stays_without_a_name_beside_it(void **state)
+{
+    (void)state;
+    const Redactor *redactor = redactor_of("alpaca", "/home/alpaca", "");
+    assert_kept("/opt/onetrainer /opt/musubi-tuner /opt/wan2gp /opt/ai-toolkit");
+    assert_redacted("/opt/onetrainer-bob /opt/bobonetrainer", "/opt/onetrainer-<name> /opt/<name>");
+    assert_redacted("/data/alpaca", "/data/<user>");
+}
+
 static void secrets_and_serials_go(void **state)
 {
     (void)state;
@@ -90,6 +99,7 @@ int main(void)
         UNIT_TEST(a_user_named_amd_neither_leaks_nor_mangles),
         UNIT_TEST(other_peoples_homes_go_too),
         UNIT_TEST(a_path_keeps_only_what_is_harmless),
+        UNIT_TEST(an_applications_id_stays_without_a_name_beside_it),
         UNIT_TEST(secrets_and_serials_go),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
