@@ -50,11 +50,9 @@ static bool add_entry(Arena *arena, const Facts *facts, const Entry *entry, KbAp
         if (str_is(entry->key, mark_names[mark]))
             return add_mark(arena, entry, mark, app, error);
     }
-    if (str_has_word(
-            S("file source-file program logs python libraries manager settings sets miopen-kept-on "
-              "miopen-off-in "
-              "miopen-switch"),
-            entry->key))
+    if (str_has_word(S("file source-file program logs python libraries manager settings sets "
+                       "miopen-kept-on miopen-off-in miopen-switch"),
+                     entry->key))
         return true;
     if (str_is(entry->key, "next"))
         return variant_parse(arena, facts, entry, &app->next, error);

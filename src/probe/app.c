@@ -308,13 +308,13 @@ void app_name_by_source(const Host *host, Str source_dir, Facts *facts)
     Arena *arena = host->arena;
     AppFileList known = apps_load(arena);
     Str name = app_marked_in(host, known, source_dir);
-    Str proof = app_line(arena, name, "source-file");
+    Str proof = apps_inherited(arena, known, name, "source-file");
     if (proof.len != 0 && app_first_match(host, source_dir, proof).len == 0)
         name = (Str){0};
     Str around = facts_text(facts, "app.name", 0);
     bool is_its_own = str_eq(apps_family(arena, known, name), apps_family(arena, known, around));
     if (name.len == 0) /* Trainers keep their scripts in subfolders. */
-        is_its_own = app_line(arena, around, "source-file").len == 0 &&
+        is_its_own = apps_inherited(arena, known, around, "source-file").len == 0 &&
                      path_is_under(host_real_path(host, source_dir),
                                    host_real_path(host, facts_text(facts, "app.dir", 0)));
     if (around.len != 0 && is_its_own)

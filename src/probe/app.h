@@ -9,8 +9,7 @@
  * environment, else the application in the current folder, else the Python on PATH. */
 MUST_USE bool probe_app(const Host *host, Str app, Facts *facts, PythonEnv *python, Error *error);
 
-/* An environment may lie in no application, or run another's script. The script's folder decides.
- */
+/* The script's folder decides, since an environment may lie in no application, or in another. */
 void app_name_by_source(const Host *host, Str source_dir, Facts *facts);
 
 /* An embedded Python is started with -s. Without it, a torch that pip once put in the user's own
