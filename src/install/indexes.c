@@ -1,6 +1,7 @@
 #include "install/indexes.h"
 
 #include "base/embedded.h"
+#include "base/name_lists.h"
 #include "base/tsv.h"
 
 Str version_local_part(Str version)
@@ -13,15 +14,13 @@ Str version_local_part(Str version)
 static bool find_row(Arena *arena, const char *column, Str word, Str system, TorchIndex *index)
 {
     for (Tsv table = tsv_open(embedded_text("kb/indexes.tsv")); tsv_next(&table);) {
-        for (Str patterns = tsv_cell(&table, column), pattern;
-             str_next_word(&patterns, &pattern);) {
-            if (!str_glob(pattern, word) || !str_has_word(tsv_cell(&table, "systems"), system))
-                continue;
-            *index = (TorchIndex){str_replace(arena, tsv_cell(&table, "url"), S("{local}"), word),
-                                  tsv_cell(&table, "pythons"), tsv_cell(&table, "size"),
-                                  tsv_cell(&table, "note")};
-            return true;
-        }
+        if (!name_fits_any(tsv_cell(&table, column), word) ||
+            !str_has_word(tsv_cell(&table, "systems"), system))
+            continue;
+        *index = (TorchIndex){str_replace(arena, tsv_cell(&table, "url"), S("{local}"), word),
+                              tsv_cell(&table, "pythons"), tsv_cell(&table, "size"),
+                              tsv_cell(&table, "note")};
+        return true;
     }
     return false;
 }
