@@ -45,8 +45,15 @@ static void begin_trying(Session *session, Progress *progress)
                               : str_from(error.message));
 }
 
-/* Without --allow-cpu, a job that never touched the GPU is itself the finding. On a machine
- * with a GPU that holds for a program's own --cpu too, which a start script may have put there. */
+/* A program's own --cpu counts only without a GPU, since a start script may have put it there. */
+static bool is_cpu_meant(const Session *session)
+{
+    if (facts_items(session->launch.facts, S("gpu")) == 0)
+        return session->launch.choices.allow_cpu;
+    return cmd_launch_choices(session->call).allow_cpu;
+}
+
+/* Without --allow-cpu, a job that never touched the GPU is itself the finding. */
 static void blame_cpu(Measurement *measurement)
 {
     for (size_t i = 0; i < measurement->stages.len; i++) {
@@ -62,9 +69,7 @@ static void report(Session *session)
     Measurement *measurement = &session->job.measurement;
     if (session->is_trying)
         cures_conclude(call->arena, &session->trials, measurement);
-    bool has_gpu = facts_items(session->launch.facts, S("gpu")) != 0;
-    if (measurement->is_cpu &&
-        !(has_gpu ? cmd_launch_choices(call) : session->launch.choices).allow_cpu)
+    if (measurement->is_cpu && !is_cpu_meant(session))
         blame_cpu(measurement);
     clock_conclude(&session->clock, measurement);
     session->clock = (ClockWatch){0};
